@@ -2,7 +2,8 @@
 
 cdef enum:
     MOST_BLOCKS = 64
-    BLOCK_NODES = 250  # gene nodes that make a block worth its own tally
+    BLOCK_NODES = 500  # gene nodes that make a block worth its own tally
+    BLOCK_LOCI = 8  # and loci that make it worth moving abreast, up to three times those nodes
     MOST_STAGES = 129
 
 
@@ -54,12 +55,15 @@ cdef int build_models(Chain* chain, Arena arena, list specs) except -1:
 
 
 cdef int build_partition(Partition* partition, Arena arena, SiteModel* models, dict spec) except -1:
+    cdef int i
     cells, weights = spec["cells"], spec["weights"]
     partition.sites = weights.sum()
     partition.patterns = len(weights)
     partition.room = padded(partition.patterns)
-    partition.repeated = np.count_nonzero(weights > 1)
     partition.weights = <int*>arena.copy(weights, np.intc)
+    partition.multiples = arena.doubles(partition.room)
+    for i in range(partition.patterns):
+        partition.multiples[i] = partition.weights[i]
     rows = np.full((len(cells) + 1, partition.room), 15, np.uint8)
     rows[: len(cells), : partition.patterns] = cells
     rows[len(cells)] = np.bitwise_and.reduce(rows)
@@ -79,7 +83,7 @@ cdef int build_partition(Partition* partition, Arena arena, SiteModel* models, d
 cdef int build_loci(Chain* chain, Arena arena, list specs) except -1:
     cdef Locus* locus
     cdef Partition* partition
-    cdef int i, tip, populations = chain.species.size
+    cdef int i, tip, words, populations = chain.species.size
     chain.locus_count = len(specs)
     chain.loci = <Locus*>arena.take(len(specs) * sizeof(Locus))
     chain.partition_count = sum([len(spec["partitions"]) for spec in specs])
@@ -105,6 +109,10 @@ cdef int build_loci(Chain* chain, Arena arena, list specs) except -1:
         for part in spec["partitions"]:
             build_partition(partition, arena, chain.models, part)
             partition += 1
+        words = pack_sites(locus)
+        locus.packed = <lane_flags*>arena.take(words * locus.tree.tips * sizeof(lane_flags))
+        locus.words = words
+        pack_sites(locus)
     return 0
 
 
@@ -113,7 +121,8 @@ cdef int build_blocks(Chain* chain, Arena arena) except -1:
     cdef int i
     ends = np.cumsum([0] + [chain.loci[i].tree.size for i in range(chain.locus_count)])
     nodes = int(ends[chain.locus_count])
-    wanted = 1 << max(min(nodes // <int>BLOCK_NODES, <int>MOST_BLOCKS).bit_length() - 1, 0)
+    size = min(max(<int>BLOCK_LOCI * nodes // max(chain.locus_count, 1), <int>BLOCK_NODES), 3 * <int>BLOCK_NODES)
+    wanted = 1 << max(min(nodes // size, <int>MOST_BLOCKS).bit_length() - 1, 0)
     cuts = np.unique(np.searchsorted(ends, np.linspace(0, nodes, wanted + 1)))
     chain.block_count = len(cuts) - 1
     chain.blocks = <Block*>arena.take(chain.block_count * sizeof(Block))
@@ -122,8 +131,11 @@ cdef int build_blocks(Chain* chain, Arena arena) except -1:
         chain.blocks[i].first = cuts[i]
         chain.blocks[i].last = cuts[i + 1]
         tally_allocate(chain.tallies + i, arena, chain.species.size, 2 * (ends[cuts[i + 1]] - ends[cuts[i]]))
-    tally_allocate(&chain.stretcher.tally, arena, chain.species.size, 2 * nodes)
-    chain.stretcher.groups = <Group*>arena.take(min(2 * nodes, chain.species.size ** 2) * sizeof(Group))
+    tally_allocate(&chain.stretcher.tally, arena, chain.species.size, 0)
+    groups = min(2 * nodes, chain.species.size ** 2)
+    room = 2 * nodes + LANES * groups
+    chain.stretcher.groups = <Group*>arena.take(groups * sizeof(Group))
+    chain.stretcher.terms = Terms(arena.doubles(room), arena.doubles(room), arena.doubles(room))
     return 0
 
 
@@ -151,7 +163,10 @@ cdef int build_species_movers(Chain* chain, Arena arena) except -1:
     path.window.inside = <uint8_t*>arena.take(size)
     path.chances = arena.doubles(size)
     path.focus = &chain.focus
-    chain.focus = Focus(arena.ints(size), arena.doubles(size), 1.0, False, arena.doubles(size), arena.doubles(size))
+    chain.focus = Focus(
+        arena.ints(size), arena.doubles(size), arena.doubles(size), 1.0, False, arena.doubles(size),
+        arena.doubles(size), arena.doubles(size),
+    )
     chain.node_counters = <Counter*>arena.take(size * sizeof(Counter))
     return 0
 
@@ -173,14 +188,19 @@ cdef int build_workspace(Workspace* space, const Chain* chain, Arena arena) exce
         sites = max(sites, patterns)
         sides = max(sides, <size_t>locus.partitions * locus.tree.size)
         cells = max(cells, patterns * locus.tree.size)
-    space.lineages = Lineages(
-        arena.doubles(nodes), arena.doubles(nodes), arena.doubles(nodes), arena.doubles(nodes),
-        <uint64_t*>arena.doubles(nodes),
-    )
+    for i in range(<int>ABREAST):
+        space.lineages[i] = Lineages(
+            arena.doubles(nodes), arena.doubles(nodes), arena.doubles(nodes), arena.doubles(nodes),
+            arena.doubles(nodes), <uint64_t*>arena.doubles(nodes),
+        )
     space.pruner = Pruner(
         arena.doubles(store), arena.doubles(sites), <uint8_t*>arena.take(sides),
         <Messages*>arena.take(sides * sizeof(Messages)), <uint8_t*>arena.take(nodes), arena.ints(nodes), 0,
         arena.ints(nodes), 0,
+    )
+    space.guide = Guide(
+        arena.doubles(nodes), <long long*>arena.doubles(nodes), arena.ints(nodes), arena.doubles(nodes),
+        <lane_flags*>arena.doubles(LANES * nodes), <lane_flags*>arena.doubles(LANES * nodes), arena.ints(nodes),
     )
     space.historian.courses = <Course*>arena.take(courses * sizeof(Course))
     space.historian.allowed = <uint8_t*>arena.take(cells)
@@ -205,7 +225,10 @@ cdef void count_targets(Chain* chain) noexcept nogil:
     moves[<int>GENE_REROOT].targets = chain.locus_count
     for i in range(chain.locus_count):
         moves[<int>GENE_REGRAFT].targets += chain.loci[i].tree.size - 1
+        moves[<int>GUIDED_REGRAFT].targets += (chain.loci[i].tree.size - 1) * (chain.loci[i].words > 0)
         moves[<int>TIP_SWAP].targets += chain.loci[i].tree.tips // 2 * chain.loci[i].unphased
+    moves[<int>GENE_DRAW].targets = moves[<int>GENE_REGRAFT].targets
+    moves[<int>LIFTING_REGRAFT].targets = moves[<int>GUIDED_REGRAFT].targets
     for i in range(chain.partition_count):
         moves[<int>LOCUS_RATE].targets += rate_is_free(chain.partitions + i)
         moves[<int>PHASE].targets += chain.partitions[i].phased_patterns

@@ -8,8 +8,9 @@ from cython.parallel cimport prange, threadid
 
 cdef struct Workspace:
     # One thread's scratch.
-    Lineages lineages
+    Lineages lineages[<int>ABREAST]
     Pruner pruner
+    Guide guide
     Historian historian
     Mapper mapper
     double* doubles
@@ -84,12 +85,6 @@ cdef double for_each_locus(Chain* chain, Task task) noexcept nogil:
     for block in range(chain.block_count):
         total += chain.blocks[block].total
     return total
-
-
-cdef inline void refresh_census(Locus* locus, const SpeciesTree* species) noexcept nogil:
-    if locus.census_is_stale:
-        take_census(&locus.census, &locus.tree, species)
-        locus.census_is_stale = False
 
 
 cdef void prepare_gene_moves(Chain* chain) noexcept nogil:

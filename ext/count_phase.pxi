@@ -21,30 +21,34 @@ cdef void move_rates(Chain* chain, Locus* locus, Counter* counter) noexcept nogi
             counter.work += 50
 
 
-cdef void move_gene_tree(Chain* chain, Locus* locus, Workspace* space) noexcept nogil:
-    cdef const Operator* move = chain.operators + <int>GENE_REGRAFT
-    cdef GeneMover mover
-    cdef int proposals
-    begin_moves(&mover, locus, &locus.tree, &chain.species, chain.pace, &space.lineages, move.step)
-    if chain.focus.on_genes:
-        mover.focus = chain.focus.populations
-    sweep_genes(&mover, move.weight / chain.cycles, space.counters + <int>GENE_REGRAFT)
-    if chain.debug:
-        check_lineages(chain, &locus.tree, &space.lineages)
-    proposals = cycle_proposals(chain, GENE_REROOT, 1, &locus.random)
-    if proposals:
-        sweep_root(&mover, proposals, space.pruner.order, space.counters + <int>GENE_REROOT)
-    locus.census_is_stale = True
+cdef void move_gene_trees(Chain* chain, Locus* loci, int count, Workspace* space) noexcept nogil:
+    cdef GeneMover movers[<int>ABREAST]
+    cdef double step = chain.operators[<int>GENE_REGRAFT].step
+    cdef int i, kind, proposals
+    for i in range(count):
+        begin_moves(movers + i, loci + i, &loci[i].tree, &chain.species, chain.pace, space.lineages + i, step)
+        if chain.focus.on_genes:
+            movers[i].focus = &chain.focus
+    for kind in range(<int>GENE_REGRAFT, <int>GENE_REROOT):
+        sweep_genes(movers, count, <Kind>kind, chain.operators[kind].weight / chain.cycles, space.counters + kind)
+    for i in range(count):
+        if chain.debug:
+            check_lineages(chain, &loci[i].tree, space.lineages + i)
+        proposals = cycle_proposals(chain, GENE_REROOT, 1, &loci[i].random)
+        if proposals:
+            sweep_root(movers + i, proposals, space.pruner.order, space.counters + <int>GENE_REROOT)
+        loci[i].census_is_stale = True
 
 
 cdef void move_locus(Chain* chain, int block, Locus* locus, Workspace* space) noexcept nogil:
-    """And add it to its block's tally."""
+    """And add it to its block's tally. The first of each batch of loci takes the gene moves of all."""
     cdef double exposure[2]
-    if not chain.genes_summed_out:
-        move_gene_tree(chain, locus, space)
+    cdef int index = locus - chain.loci, place = index - chain.blocks[block].first
+    if place % <int>ABREAST == 0 and not chain.genes_summed_out:
+        move_gene_trees(chain, locus, min(chain.blocks[block].last - index, <int>ABREAST), space)
     if chain.operators[<int>LOCUS_RATE].targets:
         move_rates(chain, locus, space.counters + <int>LOCUS_RATE)
-    if locus == chain.loci + chain.blocks[block].first:
+    if place == 0:
         tally_clear(chain.tallies + block, chain.species.size)
     if chain.genes_summed_out:
         tally_rates(chain.tallies + block, locus, exposure)
@@ -115,7 +119,7 @@ cdef void spread_locus_rates(Chain* chain) noexcept nogil:
 cdef void add_path_ratio(Chain* chain, int block, Locus* locus, Workspace* space) noexcept nogil:
     cdef double step = chain.operators[<int>GENE_REGRAFT].step
     refresh_census(locus, &chain.species)
-    chain.blocks[block].total += walk_path(&chain.path, &space.mapper, &space.lineages, locus, step)
+    chain.blocks[block].total += walk_path(&chain.path, &space.mapper, space.lineages, locus, step)
 
 
 cdef void follow_path(Chain* chain, int block, Locus* locus, Workspace* space) noexcept nogil:
@@ -150,10 +154,13 @@ cdef double propose_path(Chain* chain, Kind kind) noexcept nogil:
 
 cdef void run_map_moves(Chain* chain, Kind kind) noexcept nogil:
     cdef Counter* counter = chain.workspaces.counters + <int>kind
+    cdef double log_ratio
     cdef int thread
     for _ in range(cycle_proposals(chain, kind, chain.operators[<int>kind].targets, &chain.random)):
-        record(counter, judge_path(chain, propose_path(chain, kind)))
-        counter.work += 30 * chain.species.size * (chain.path.steps + 1)
+        log_ratio = propose_path(chain, kind)
+        if log_ratio != NOT_MADE:
+            record(counter, judge_path(chain, log_ratio))
+            counter.work += 30 * chain.species.size * (chain.path.steps + 1)
     for thread in range(chain.threads):
         counter.work += chain.workspaces[thread].mapper.work
         chain.workspaces[thread].mapper.work = 0
@@ -178,7 +185,8 @@ cdef void count_cycle(Chain* chain) noexcept nogil:
 cdef void count_phase(Chain* chain) noexcept nogil:
     """With no data the gene trees can be summed out of a whole round, and then do not hold the species tree back."""
     cdef const Operator* draw = chain.operators + <int>COALESCENT_DRAW
-    chain.cycles = max(<int>ceil(chain.operators[<int>GENE_REGRAFT].weight), 1)
+    cdef double cycles = max(chain.operators[<int>TALLY].weight, chain.operators[<int>GENE_REGRAFT].weight)
+    chain.cycles = max(<int>ceil(cycles), 1)
     chain.genes_summed_out = draw.targets and uniform(&chain.random) < draw.weight
     for _ in range(chain.cycles):
         count_cycle(chain)

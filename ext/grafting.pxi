@@ -9,6 +9,7 @@ cdef struct Lineages:
     double* end  # infinite for the stem above the root
     double* cluster  # of the node
     double* cluster_above  # of its parent; for the root, its own
+    double* entry  # where the branch comes to share a population with the cut lineage; infinite for its own
     uint64_t* crosses  # a bit for each branch: was it a target in the last pass?
 
 
@@ -18,14 +19,28 @@ cdef struct Graft:
     int joint
     int sibling
     int above  # the joint's parent, or -1
+    bint loose  # has the joint the sequence of its sibling or its parent?
     int population
     double age
     double hazard
     const double* join  # with the node's population
+    double least  # the least hazard at which a branch that touches the joint's cluster is there
     double pace_ratio  # of the rate of coalescence, new to old
     double waiting  # the integral of the number of other lineages from the old hazard to the new, with its sign
     int targets
     int targets_back
+
+
+cdef struct GeneMover:
+    GeneTree* tree
+    const SpeciesTree* species
+    Lineages* lineages
+    Random* random
+    double event_rate
+    double crowding
+    double pace  # typical, for this locus
+    double step
+    const Focus* focus  # NULL to propose at every joint
 
 
 cdef void trace_lineages(Lineages* lineages, const GeneTree* tree, const SpeciesTree* species) noexcept nogil:
@@ -50,6 +65,7 @@ cdef inline void begin_graft(Graft* graft, const GeneTree* tree, const SpeciesTr
     graft.joint = tree.parent[node]
     graft.sibling = sibling_of(tree, node)
     graft.above = tree.parent[graft.joint]
+    graft.loose = (tree.count[graft.sibling] == 0) | ((tree.count[graft.joint] == 0) & (graft.above >= 0))
     graft.join = species.join + tree.population[node] * species.size
 
 
@@ -74,46 +90,75 @@ cdef inline bint can_join(const Graft* graft, const GeneTree* tree, int target) 
     return (
         (tree.age[target] < graft.age)
         & (graft.join[tree.population[target]] < graft.hazard)
-        & (parent < 0 or graft.age < tree.age[parent])
+        & ((parent < 0) | (graft.age < tree.age[max(parent, 0)]))
     )
 
 
-cdef inline void scan_lineages(Graft* graft, Lineages* lineages, const GeneTree* tree, bint find) noexcept nogil:
-    """Set `waiting` and, if asked, find the branches that touch the joint's cluster at the new and the old age.
+cdef inline lane_flags touch_cluster(const Lineages* lineages, int group, lanes cluster) noexcept nogil:
+    return (
+        lanes_equal((<lanes*>lineages.cluster)[group], cluster)
+        | lanes_equal((<lanes*>lineages.cluster_above)[group], cluster)
+    )
 
-    The pass sees the tree uncut: the sibling's and the joint's branches stand for the one that they merge into, and the
-    node's own branch is taken out afterwards.
+
+cdef inline void meet_lineages(Graft* graft, Lineages* lineages, const GeneTree* tree, bint bound) noexcept nogil:
+    """Set the lineages' `entry` and, if asked, the graft's `least`.
+
+    This and later passes see the tree uncut: the sibling's and the joint's branches stand for the one they merge into.
     """
-    cdef double old_hazard = lineages.start[graft.joint]
-    cdef bint down = graft.hazard < old_hazard
-    cdef lanes old = spread(old_hazard), new = spread(graft.hazard), cluster = spread(lineages.cluster[graft.joint])
-    cdef lanes low = lanes_min(old, new), high = lanes_max(old, new), waiting = spread(0.0)
-    cdef lane_flags near, targets_back = flags_of(0, 0, 0, 0)
-    cdef lanes start, end
+    cdef lanes own = spread(lineages.start[graft.node]), cluster = spread(lineages.cluster[graft.joint])
+    cdef lanes never = spread(INFINITY), least = never, places = lanes_of(0, 1, 2, 3) - spread(graft.node), entry
+    cdef lane_flags near
     cdef const double* join = graft.join
     cdef const int* population = tree.population
-    cdef const lanes* starts = <lanes*>lineages.start
-    cdef const lanes* ends = <lanes*>lineages.end
-    cdef const lanes* clusters = <lanes*>lineages.cluster
-    cdef const lanes* clusters_above = <lanes*>lineages.cluster_above
+    cdef Lineages view = lineages[0]  # which the stores cannot alias
+    cdef int group
+    for group in range((tree.size + 3) >> 2):
+        entry = lanes_of(join[population[0]], join[population[1]], join[population[2]], join[population[3]])
+        entry = lanes_max(entry, lanes_max((<lanes*>view.start)[group], own))
+        entry = lanes_pick(lanes_equal(places, spread(0.0)), never, entry)
+        (<lanes*>view.entry)[group] = entry
+        if bound:
+            near = touch_cluster(&view, group, cluster) & lanes_less(entry, (<lanes*>view.end)[group])
+            least = lanes_min(least, lanes_pick(near, entry, never))
+        places = places + spread(LANES)
+        population += LANES
+    graft.least = lane_least(least)
+
+
+cdef inline lane_flags cross(const Lineages* lineages, int group, lanes hazard) noexcept nogil:
+    return lanes_less((<lanes*>lineages.entry)[group], hazard) & lanes_less(hazard, (<lanes*>lineages.end)[group])
+
+
+cdef inline int others_at(const Lineages* lineages, const GeneTree* tree, double hazard) noexcept nogil:
+    cdef lane_flags count = flags_of(0, 0, 0, 0)
+    cdef int group
+    for group in range((tree.size + 3) >> 2):
+        count = count - cross(lineages, group, spread(hazard))
+    return flag_total(count)
+
+
+cdef inline void scan_lineages(Graft* graft, Lineages* lineages, const GeneTree* tree, bint find) noexcept nogil:
+    """Set `waiting` and, if asked, find the branches that touch the joint's cluster at the new and the old age."""
+    cdef double old_hazard = lineages.start[graft.joint]
+    cdef lanes old = spread(old_hazard), new = spread(graft.hazard), cluster = spread(lineages.cluster[graft.joint])
+    cdef lanes low = lanes_min(old, new), high = lanes_max(old, new), waiting = spread(0.0), shared
+    cdef lane_flags near, targets_back = flags_of(0, 0, 0, 0)
+    cdef Lineages view = lineages[0]
     cdef int word, group, groups = (tree.size + 3) >> 2, targets = 0
     cdef uint64_t found
     for word in range((groups + 15) >> 4):
         found = 0
         for group in range(16 * word, min(16 * word + 16, groups)):
-            start = lanes_of(join[population[0]], join[population[1]], join[population[2]], join[population[3]])
-            start = lanes_max(start, starts[group])
-            end = ends[group]
-            waiting = waiting + lanes_max(lanes_min(end, high) - lanes_max(start, low), spread(0.0))
+            shared = lanes_min((<lanes*>view.end)[group], high) - lanes_max((<lanes*>view.entry)[group], low)
+            waiting = waiting + lanes_max(shared, spread(0.0))
             if find:
-                near = lanes_equal(clusters[group], cluster) | lanes_equal(clusters_above[group], cluster)
-                found |= <uint64_t>flag_bits(near & lanes_less(start, new) & lanes_less(new, end)) << (4 * group & 63)
-                targets_back = targets_back - (near & lanes_less(start, old) & lanes_less(old, end))
-            population += LANES
-        found &= ~(<uint64_t>(word == graft.node >> 6) << (graft.node & 63))
-        lineages.crosses[word] = found
+                near = touch_cluster(&view, group, cluster)
+                found |= <uint64_t>flag_bits(near & cross(&view, group, new)) << (4 * group & 63)
+                targets_back = targets_back - (near & cross(&view, group, old))
+        view.crosses[word] = found
         targets += count_bits(found)
-    graft.waiting = (1 - 2 * down) * lane_total(waiting) + down * (old_hazard - graft.hazard)
+    graft.waiting = (1 - 2 * (graft.hazard < old_hazard)) * lane_total(waiting)
     graft.targets = targets
     graft.targets_back = flag_total(targets_back) + 1
 

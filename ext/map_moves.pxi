@@ -8,6 +8,10 @@
 cdef double AGE_HEADROOM = 0.1
 cdef double INTERCHANGE_HEADROOM = 0.45
 
+# Where the chances of all branches add up to less, the rest is the chance that no interchange is proposed.
+cdef double LEAST_CHANCES = 0.15
+cdef double NOT_MADE = INFINITY  # in place of a proposal's log ratio
+
 
 cdef struct Path:
     const SpeciesPrior* prior
@@ -27,6 +31,7 @@ cdef double walk_path(
     cdef GeneTree* tree = &locus.trial
     cdef const Stage* stage
     cdef GeneMover mover
+    cdef Attempt attempt
     cdef double log_ratio = 0.0
     cdef int i, node, moves
     gather_nodes(mapper, locus, &path.stages[0].tree)
@@ -34,6 +39,7 @@ cdef double walk_path(
         return try_map(mapper, locus, path.stages, path.stages + 1)
     gene_copy(tree, &locus.tree)
     moves = 2 * mapper.count
+    attempt.mover = &mover
     for i in range(1, path.steps + 1):
         stage = path.stages + i
         log_ratio += map_nodes(mapper, tree, stage - 1, stage, locus.crowding, event_rate(locus))
@@ -43,9 +49,9 @@ cdef double walk_path(
             begin_moves(&mover, locus, tree, &stage.tree, stage.pace, lineages, gene_step)
             for _ in range(moves):
                 node = mapper.nodes[random_index(&locus.random, mapper.count)]
-                node = tree.left[node] if random_bits(&locus.random) & 1 else tree.right[node]
-                count_move(&mover, node, &path.window)
-            mapper.work += 2 * tree.size + moves * graft_work(tree)
+                attempt.graft.node = tree.left[node] if random_bits(&locus.random) & 1 else tree.right[node]
+                count_moves(&attempt, 1, GENE_DRAW, &path.window)
+            mapper.work += 2 * tree.size + 3 * moves * graft_work(tree)
     return log_ratio
 
 
@@ -126,7 +132,9 @@ cdef double propose_interchange(Path* path, const SpeciesTree* tree, int steps, 
     cdef int parent = tree.parent[node], sibling = species_sibling(tree, node)
     cdef int child = tree.left[node] if random_bits(path.random) & 1 else tree.right[node]
     cdef double step = 2 * uniform(path.random) - 1
-    cdef double log_hastings = step - log(path.chances[node] / total)
+    cdef double log_hastings = step - log(path.chances[node] / max(total, LEAST_CHANCES))
+    if uniform(path.random) * LEAST_CHANCES > total:
+        return NOT_MADE
     end.parent[child] = parent
     end.parent[sibling] = node
     end.age[node] = tree.age[parent] - tree.span[node] * exp(step)
@@ -140,4 +148,4 @@ cdef double propose_interchange(Path* path, const SpeciesTree* tree, int steps, 
     if not (end.old_theta[node] > 0 and species_derive(end, path.prior.sizes) and pass_through_polytomy(path, node)):
         return -INFINITY
     total = interchange_chances(path, end, reach)
-    return log_hastings + log(path.chances[node] / total) + finish_path(path, INTERCHANGE_HEADROOM)
+    return log_hastings + log(path.chances[node] / max(total, LEAST_CHANCES)) + finish_path(path, INTERCHANGE_HEADROOM)

@@ -48,3 +48,18 @@ cdef inline double reflect(double x, double low, double high) noexcept nogil:
     x = fabs(x - low)
     x -= period * <long long>(x / period)
     return low + min(x, period - x)
+
+
+cdef inline lanes lanes_log(lanes x) noexcept nogil:
+    """Of positive, finite numbers; anything smaller counts as 1e-300. Exact to a few units in the last place."""
+    # x = m 2^e with m between the roots of 1/2 and 2, and log m = 2 atanh(s).
+    cdef lane_flags bits = bits_of(lanes_max(x, spread(1e-300))) + 0x00095F6200000000LL
+    cdef lanes e = from_bits(high_bits(bits, 52) | 0x4330000000000000LL) - spread(4503599627370496.0 + 1023)
+    cdef lanes m = from_bits((bits & 0x000FFFFFFFFFFFFFLL) + 0x3FE6A09E00000000LL)
+    cdef lanes s = (m - spread(1.0)) / (m + spread(1.0))
+    cdef lanes z = s * s, w = z * z, v = w * w
+    cdef lanes series = (
+        (2.0 + z * (2.0 / 3)) + w * (2.0 / 5 + z * (2.0 / 7))
+        + v * ((2.0 / 9 + z * (2.0 / 11)) + w * (2.0 / 13 + z * (2.0 / 15)) + v * (2.0 / 17 + z * (2.0 / 19)))
+    )
+    return e * 0.6931471805599453 + s * series

@@ -3,6 +3,7 @@
 cpdef enum Kind:
     # Count phase, within a locus
     GENE_REGRAFT
+    GENE_DRAW
     GENE_REROOT
     COALESCENT_DRAW
     LOCUS_RATE
@@ -35,6 +36,8 @@ cpdef enum Kind:
     # Pruning phase
     SUBTREE_SLIDE
     WILSON_BALDING
+    GUIDED_REGRAFT
+    LIFTING_REGRAFT
     EXCHANGEABILITY
     FREQUENCIES
     FREQUENCY_DRAW
@@ -43,7 +46,7 @@ cpdef enum Kind:
     PHASE
     REPHASE
     TIP_SWAP
-    # Work that every round does, whatever the weights: the first pruning, the history and the tallies
+    # Work that every round does: the first pruning and the history; the tallies, whose weight is the number of cycles
     HISTORY
     TALLY
     KINDS

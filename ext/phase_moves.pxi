@@ -86,7 +86,7 @@ cdef bint rephase_move(GeneMover* mover, Pruner* pruner, Locus* locus, Partition
     cdef double screen = -pair_fit(locus, individual)
     cdef bint pruned
     for i in range(2):
-        if graft_on_coalescent(detours + made, mover, 2 * individual + (i ^ (bits & 1)), WILSON_BALDING):
+        if graft_on_coalescent(detours + made, mover, 2 * individual + (i ^ (bits & 1)), WILSON_BALDING, NULL):
             follow_graft(&detours[made].graft, mover.lineages, detours[made].target)
             made += 1
     if made == 0:

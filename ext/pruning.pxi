@@ -176,23 +176,13 @@ cdef inline double site_log_likelihood(const Messages* messages, int pattern) no
 
 cdef double sum_sites(const Messages* messages, const Partition* partition) noexcept nogil:
     """The log likelihood, or NaN if the messages should have been rescaled."""
-    cdef double site, product = 1.0, total = 0.0, least = 1.0
-    cdef int pattern
-    if messages.rescaled:
-        for pattern in range(partition.patterns):
-            total += partition.weights[pattern] * messages.sites[pattern]
-        return total
-    for pattern in range(partition.repeated):
-        least = min(least, messages.sites[pattern])
-        total += partition.weights[pattern] * log(messages.sites[pattern])
-    for pattern in range(partition.repeated, partition.patterns):
-        site = messages.sites[pattern]
-        least = min(least, site)
-        product *= site
-        if product < 1e-100:
-            total += log(product)
-            product = 1.0
-    return total + log(product) if least > 1e-200 else NAN
+    cdef lanes sites, total = spread(0.0), least = spread(1.0)
+    cdef int group
+    for group in range(partition.room // LANES):
+        sites = (<lanes*>messages.sites)[group]
+        least = lanes_min(sites, least)
+        total = total + (<lanes*>partition.multiples)[group] * (sites if messages.rescaled else lanes_log(sites))
+    return lane_total(total) if messages.rescaled or lane_least(least) > 1e-200 else NAN
 
 
 cdef void send_messages(
@@ -261,14 +251,20 @@ cdef inline void mark_stale(Pruner* pruner, const GeneTree* tree, int node) noex
         node = tree.parent[node]
 
 
-cdef void list_stale(Pruner* pruner, const GeneTree* tree, int node) noexcept nogil:
+cdef void list_stale_from(Pruner* pruner, const GeneTree* tree, int node) noexcept nogil:
     if pruner.stale[node]:
         pruner.stale[node] = False
         if node >= tree.tips:
-            list_stale(pruner, tree, tree.left[node])
-            list_stale(pruner, tree, tree.right[node])
+            list_stale_from(pruner, tree, tree.left[node])
+            list_stale_from(pruner, tree, tree.right[node])
         pruner.touched[pruner.touched_count] = node
         pruner.touched_count += 1
+
+
+cdef inline void list_stale(Pruner* pruner, const GeneTree* tree) noexcept nogil:
+    """Move the marks into `touched`."""
+    pruner.touched_count = 0
+    list_stale_from(pruner, tree, tree.root)
 
 
 cdef inline void flip_touched(const Pruner* pruner, Messages* messages) noexcept nogil:
@@ -283,8 +279,7 @@ cdef double prune_stale(Pruner* pruner, const Locus* locus, const SpeciesTree* s
     cdef Messages* messages
     cdef double change = 0.0
     cdef int i
-    pruner.touched_count = 0
-    list_stale(pruner, &locus.tree, locus.tree.root)
+    list_stale(pruner, &locus.tree)
     for i in range(locus.partitions):
         partition = locus.partition + i
         messages = pruner.messages + i

@@ -1,7 +1,8 @@
 # Gene-tree moves under the ordinary likelihood. These are what changes the tree of haplotypes.
 #
 # Each is accepted in two stages, first on the coalescent and then on the likelihood, so that most poor proposals cost
-# no pruning. Proposals that keep the topology are left to the count phase.
+# no pruning. Where a guide's weights stand in for the likelihood in the first stage, the second divides them out.
+# Proposals that keep the topology are left to the count phase.
 
 cdef double EVEN_CHOICE = 0.3  # the share of proposals at any branch; the rest favour long ones, which count moves hold
 
@@ -47,6 +48,7 @@ cdef int slide_target(Graft* graft, GeneMover* mover, double* hastings) noexcept
         hastings[0] *= 2
     if target == graft.sibling or not can_join(graft, tree, target):
         return -1
+    meet_lineages(graft, mover.lineages, tree, False)
     scan_lineages(graft, mover.lineages, tree, False)
     return target
 
@@ -54,11 +56,28 @@ cdef int slide_target(Graft* graft, GeneMover* mover, double* hastings) noexcept
 cdef int far_target(Graft* graft, GeneMover* mover, double* hastings) noexcept nogil:
     """Any branch in the right population at the new age."""
     cdef int target
+    meet_lineages(graft, mover.lineages, mover.tree, False)
     scan_lineages(graft, mover.lineages, mover.tree, True)
     target = pick_target(graft, mover.lineages, mover.tree, mover.random)
     if target < 0 or target == graft.sibling:
         return -1
     hastings[0] *= <double>graft.targets / graft.targets_back
+    return target
+
+
+cdef int guided_target(Graft* graft, GeneMover* mover, const Guide* guide, double* hastings) noexcept nogil:
+    """A rival of the present place. The lineages must have been met."""
+    cdef const GeneTree* tree = mover.tree
+    cdef double forth = weigh_rivals(guide, tree.size, graft.sibling, mover.lineages, graft.hazard)
+    cdef int target = pick_rival(guide, tree.size, forth, mover.random)
+    if target < 0 or not can_join(graft, tree, target):
+        return -1
+    # No branch crosses the joint's own hazard where the joint is, so that one is added.
+    hastings[0] *= forth / (
+        weigh_rivals(guide, tree.size, target, mover.lineages, mover.lineages.start[graft.joint])
+        + guide.weight[graft.sibling]
+    )
+    scan_lineages(graft, mover.lineages, tree, False)
     return target
 
 
@@ -70,7 +89,9 @@ cdef struct Detour:
     double old_age
 
 
-cdef bint graft_on_coalescent(Detour* detour, GeneMover* mover, int node, Kind kind) noexcept nogil:
+cdef bint graft_on_coalescent(
+    Detour* detour, GeneMover* mover, int node, Kind kind, const Guide* guide
+) noexcept nogil:
     """The first stage. If it accepts, the tree is changed; the lineages and the messages are not."""
     cdef GeneTree* tree = mover.tree
     cdef Graft* graft = &detour.graft
@@ -85,6 +106,8 @@ cdef bint graft_on_coalescent(Detour* detour, GeneMover* mover, int node, Kind k
         return False
     if kind == SUBTREE_SLIDE:
         detour.target = slide_target(graft, mover, &hastings)
+    elif kind == GUIDED_REGRAFT:
+        detour.target = guided_target(graft, mover, guide, &hastings)
     else:
         detour.target = far_target(graft, mover, &hastings)
     if detour.target < 0:
@@ -107,14 +130,17 @@ cdef inline void undo_detour(GeneTree* tree, const Detour* detour) noexcept nogi
     regraft(tree, detour.graft.node, detour.graft.sibling, detour.old_age, detour.old_population)
 
 
-cdef bint pruning_move(GeneMover* mover, Pruner* pruner, Locus* locus, Kind kind) noexcept nogil:
+cdef bint pruning_move(
+    GeneMover* mover, Pruner* pruner, Locus* locus, int node, Kind kind, const Guide* guide
+) noexcept nogil:
     """The mover's tree must be one cluster, and its event rate a number that does not depend on the history."""
     cdef GeneTree* tree = mover.tree
     cdef Detour detour
-    cdef int node = choose_branch(tree, mover.random)
     cdef double chance = branch_chance(tree, node)
-    if not graft_on_coalescent(&detour, mover, node, kind):
+    if not graft_on_coalescent(&detour, mover, node, kind, guide):
         return False
+    if kind == GUIDED_REGRAFT:
+        chance *= guide.weight[detour.target] / guide.weight[detour.graft.sibling]
     mark_detour(pruner, tree, &detour)
     if metropolis(mover.random, log(branch_chance(tree, node) / chance) + prune_stale(pruner, locus, mover.species)):
         keep_pruned(pruner, locus)
@@ -131,5 +157,5 @@ cdef void sweep_pruning(
     cdef int proposals = random_round(mover.random, weight * (mover.tree.size - 1))
     pruner.work = 2 * proposals * graft_work(mover.tree)
     for _ in range(proposals):
-        record(counter, pruning_move(mover, pruner, locus, kind))
+        record(counter, pruning_move(mover, pruner, locus, choose_branch(mover.tree, mover.random), kind, NULL))
     counter.work += pruner.work

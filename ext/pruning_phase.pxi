@@ -19,7 +19,7 @@ cdef void move_haplotypes(Chain* chain, Locus* locus, Workspace* space) noexcept
     cdef double weight
     cdef int i, kind
     memset(locus.tree.cluster, 0, locus.tree.size * sizeof(int))
-    begin_moves(&mover, locus, &locus.tree, &chain.species, chain.pace, &space.lineages, 0.0)
+    begin_moves(&mover, locus, &locus.tree, &chain.species, chain.pace, space.lineages, 0.0)
     mover.event_rate = 0.0
     for i in range(locus.partitions):
         mover.event_rate += locus.partition[i].sites * locus.partition[i].rate
@@ -27,12 +27,15 @@ cdef void move_haplotypes(Chain* chain, Locus* locus, Workspace* space) noexcept
         return  # with no data, count moves reach every tree
     for kind in range(<int>SUBTREE_SLIDE, <int>EXCHANGEABILITY):
         mover.step = chain.operators[kind].step
-        weight = chain.operators[kind].weight * (locus.effort if kind == <int>WILSON_BALDING else 1.0)
-        sweep_pruning(&mover, &space.pruner, locus, <Kind>kind, weight, space.counters + kind)
+        weight = chain.operators[kind].weight * (1.0 if kind == <int>SUBTREE_SLIDE else locus.effort)
+        if kind < <int>GUIDED_REGRAFT:
+            sweep_pruning(&mover, &space.pruner, locus, <Kind>kind, weight, space.counters + kind)
+        else:
+            sweep_guided(&mover, &space.pruner, locus, &space.guide, <Kind>kind, weight, space.counters + kind)
     for i in range(locus.partitions):
         rephase(chain, &mover, locus, locus.partition + i, space)
     if chain.debug:
-        check_lineages(chain, &locus.tree, &space.lineages)
+        check_lineages(chain, &locus.tree, space.lineages)
 
 
 cdef void move_site_model(Chain* chain, Locus* locus, int which, Workspace* space) noexcept nogil:

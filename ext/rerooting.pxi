@@ -18,6 +18,7 @@ cdef bint reroot_move(GeneMover* mover) noexcept nogil:
     step = gene_scale(mover, tree.count[graft.node]) * mixed_bactrian(mover.random)
     if not (aim_graft(&graft, tree, mover.species, step) and can_join(&graft, tree, target)):
         return False
+    meet_lineages(&graft, mover.lineages, tree, False)
     scan_lineages(&graft, mover.lineages, tree, False)
     old = node_depth(tree, mover.species, joint)
     new = depth_at(mover.species, graft.population, graft.age)

@@ -94,15 +94,18 @@ cdef class Sampler:
         """Set the steps of an annealed move, or as many as there is room for."""
         self.chain.annealing_steps = min(steps, self.chain.path.room - 1)
 
-    def focus(self, const int[:, :] pairs, const double[:] weights, double least, bint on_genes):
-        """For each inner node, a pair of species and the share of full effort to spend near their common ancestor."""
+    def focus(self, const int[:, :] pairs, const double[:] weights, const double[:] tips, bint on_genes):
+        """Shares of full effort: near the common ancestor of a pair for each inner node, and at each species' tip."""
+        cdef Focus* focus = &self.chain.focus
         cdef int i
-        self.chain.focus.least = least
-        self.chain.focus.on_genes = on_genes
+        focus.least = np.min(weights)
+        focus.on_genes = on_genes
         for i in range(self.chain.species.tips - 1):
-            self.chain.focus.pairs[2 * i] = pairs[i, 0]
-            self.chain.focus.pairs[2 * i + 1] = pairs[i, 1]
-            self.chain.focus.weights[i] = weights[i]
+            focus.pairs[2 * i] = pairs[i, 0]
+            focus.pairs[2 * i + 1] = pairs[i, 1]
+            focus.weights[i] = weights[i]
+        for i in range(self.chain.species.tips):
+            focus.tips[i] = tips[i]
 
     def favour(self, const double[:] efforts):
         """For each locus, a factor on the weight of far regrafts."""
@@ -203,7 +206,7 @@ cdef class Sampler:
         ratios = np.empty(chain.locus_count)
         for i in range(chain.locus_count):
             refresh_census(chain.loci + i, &chain.species)
-            ratios[i] = walk_path(&chain.path, &space.mapper, &space.lineages, chain.loci + i, 0.0)
+            ratios[i] = walk_path(&chain.path, &space.mapper, space.lineages, chain.loci + i, 0.0)
             commit_path(&chain.path, chain.loci + i)
         species_copy(&chain.species, end)
         return ratios

@@ -228,6 +228,12 @@ cdef inline int population_at(const SpeciesTree* tree, int population, double ag
     return population
 
 
+cdef inline int population_at_hazard(const SpeciesTree* tree, int population, double hazard) noexcept nogil:
+    while population != tree.root and hazard >= tree.hazard[tree.parent[population]]:
+        population = tree.parent[population]
+    return population
+
+
 cdef inline double hazard_at(const SpeciesTree* tree, int population, double age) noexcept nogil:
     cdef double time = age - tree.age[population]
     return tree.hazard[population] + hazard_gained(tree.pace[population], tree.growth[population], time)

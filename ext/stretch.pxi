@@ -13,12 +13,20 @@ cdef struct Group:
     double proposed
 
 
+cdef struct Terms:
+    # By group, each of which starts a new set of lanes; the lanes left over have no events.
+    double* events
+    double* below
+    double* above
+
+
 cdef struct Stretcher:
     const SpeciesPrior* prior
     SpeciesTree* tree
     SpeciesTree* proposal
     Random* random
     Tally tally
+    Terms terms
     int* sorter  # size x size
     Group* groups
     int group_count
@@ -35,34 +43,34 @@ cdef inline double extent(const SpeciesTree* tree, int population) noexcept nogi
     return tree.span[population] * tree.clock[population]
 
 
-cdef double branches_log_likelihood(const Term* terms, const Group* group, const SpeciesTree* tree) noexcept nogil:
+cdef double branches_log_likelihood(const Terms* terms, const Group* group, const SpeciesTree* tree) noexcept nogil:
     cdef double below = extent(tree, group.lower), above = extent(tree, group.upper)
-    cdef double between = tree.depth[group.upper] - tree.depth[tree.parent[group.lower]]
-    cdef LogSum total
+    cdef lanes between = spread(tree.depth[group.upper] - tree.depth[tree.parent[group.lower]]), total = spread(0.0)
     cdef int i
-    log_clear(&total)
-    for i in range(group.first, group.last):
-        log_add(&total, between + terms[i].below * below + terms[i].above * above, terms[i].events)
-    return log_value(&total)
+    for i in range(group.first // LANES, padded(group.last) // LANES):
+        total = total + (<lanes*>terms.events)[i] * lanes_log(
+            between + (<lanes*>terms.below)[i] * below + (<lanes*>terms.above)[i] * above
+        )
+    return lane_total(total)
 
 
-cdef double growth_log_density(const Term* terms, const Group* group, const SpeciesTree* tree) noexcept nogil:
+cdef double growth_log_density(const Terms* terms, const Group* group, const SpeciesTree* tree) noexcept nogil:
     """The coalescences of a population whose size is linear."""
     cdef double theta = tree.theta[group.lower], total = 0.0
     cdef double growth = tree.old_theta[group.lower] / theta - 1, pace = 2 * tree.span[group.lower] / theta
     cdef double ratio
     cdef int i
     for i in range(group.first, group.last):
-        ratio = log1p(growth * terms[i].above)
-        total -= ratio + terms[i].below * pace * (terms[i].above if growth == 0 else ratio / growth)
+        ratio = log1p(growth * terms.above[i])
+        total -= ratio + terms.below[i] * pace * (terms.above[i] if growth == 0 else ratio / growth)
     return total
 
 
 cdef inline double group_value(Stretcher* self, const Group* group, const SpeciesTree* tree) noexcept nogil:
-    self.work += 12 + 2 * (group.last - group.first)
+    self.work += 8 + group.last - group.first
     if group.lower == group.upper:
-        return growth_log_density(self.tally.terms, group, tree)
-    return branches_log_likelihood(self.tally.terms, group, tree)
+        return growth_log_density(&self.terms, group, tree)
+    return branches_log_likelihood(&self.terms, group, tree)
 
 
 cdef inline double waiting_time(const Stretcher* self, const SpeciesTree* tree, int population) noexcept nogil:
@@ -98,7 +106,8 @@ cdef double rates_log_density(const Stretcher* self, const SpeciesTree* tree) no
 cdef void begin_stretch(Stretcher* self, Tally* parts, int count) noexcept nogil:
     """Add up the parts in order, and sort their terms into groups."""
     cdef int size = self.tree.size
-    cdef int part, i, key, used = 0
+    cdef int part, i, key, place, used = 0
+    cdef const Term* term
     cdef Group* group
     tally_clear(&self.tally, size)
     memset(self.sorter, 0, size * size * sizeof(int))
@@ -111,13 +120,17 @@ cdef void begin_stretch(Stretcher* self, Tally* parts, int count) noexcept nogil
         if self.sorter[key]:
             self.groups[self.group_count] = Group(key // size, key % size, used, used + self.sorter[key], 0.0, 0.0)
             self.sorter[key] = used
-            used = self.groups[self.group_count].last
+            used = padded(self.groups[self.group_count].last)
+            (<lanes*>self.terms.events)[used // LANES - 1] = spread(0.0)
             self.group_count += 1
     for part in range(count):
         for i in range(parts[part].term_count):
-            key = parts[part].terms[i].key
-            self.tally.terms[self.sorter[key]] = parts[part].terms[i]
-            self.sorter[key] += 1
+            term = parts[part].terms + i
+            place = self.sorter[term.key]
+            self.terms.events[place] = term.events
+            self.terms.below[place] = term.below
+            self.terms.above[place] = term.above
+            self.sorter[term.key] = place + 1
     for i in range(self.group_count):
         group = self.groups + i
         group.value = group_value(self, group, self.tree)

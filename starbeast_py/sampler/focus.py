@@ -10,53 +10,77 @@ from starbeast_py.sampler.encoding import clades_of
 LEAST = 0.3
 """The least share of full effort, which bounds the loss where warm-up has missed something slow."""
 
-_EFFORT_PER_CORRELATION = 50
-_MOST_MEAN_EXTRA = 2.5
+LEAST_AT_TIPS = 0.08
+
+_EFFORT_PER_CORRELATION = 70
+_MOST_EXTRA, _MOST_EXTRA_PER_LOCUS = 25, 0.5  # over all loci
 
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """A pair of species for each inner node of some tree, and the share of full effort near their common ancestor."""
+    """A pair of species for each inner node of some tree, and the share of full effort near their common ancestor.
+
+    `tips` has each species' share for its youngest gene nodes.
+    """
 
     pairs: NDArray[np.int32]
     weights: NDArray[np.float64]
+    tips: NDArray[np.float64]
 
     @classmethod
     def even(cls, species: int) -> "Focus":
-        return cls(np.zeros((species - 1, 2), np.int32), np.ones(species - 1))
+        return cls(np.zeros((species - 1, 2), np.int32), np.ones(species - 1), np.ones(species))
 
 
-def find_focus(parents: NDArray[np.int32], values: NDArray[np.float64]) -> tuple[Focus, float]:
-    """From the trees, ages and thetas of rounds of even effort: a focus, and the longest autocorrelation time."""
+def find_focus(parents: NDArray[np.int32], values: NDArray[np.float64]) -> tuple[Focus, float, NDArray[np.float64]]:
+    """From the trees, ages and thetas of rounds of even effort: a focus, and the longest autocorrelation time.
+
+    Last comes the trace of the slowest age or clade.
+    """
     ages, thetas = values[:, 0], values[:, 1]
     tips = (parents.shape[1] + 1) // 2
     clades = clades_of(parents[-1])
     children = np.argsort(parents[-1][:-1], kind="stable").reshape(-1, 2)
     pairs = np.array([[min(clades[left]), min(clades[right])] for left, right in children], np.int32)
     ancestors = _common_ancestors(parents, ages, pairs)
-    dating = _autocorrelation_times(np.log(np.take_along_axis(ages, ancestors, 1)))
+    dates = np.log(np.take_along_axis(ages, ancestors, 1))
+    dating = _autocorrelation_times(dates)
     sizes = np.take_along_axis(_clade_sizes(parents, ages), ancestors, 1)
     usual = sizes == np.median(sizes, axis=0).round()
     branching = _autocorrelation_times(usual.astype(float)) * (usual.mean(axis=0) < 0.95)
+    slowest = np.hstack([dates, usual])[:, np.argmax([dating, branching])]
     times = np.maximum(dating, branching)
     np.maximum.at(times, parents[-1][tips:-1] - tips, branching[:-1])  # a branch in doubt has two ends
-    np.maximum.at(times, parents[-1][:tips] - tips, _autocorrelation_times(np.log(thetas[:, :tips])))
-    return Focus(pairs, np.clip(1.2 * times / times.max(), LEAST, 1)), float(times.max())
+    sizing = _autocorrelation_times(np.log(thetas[:, :tips]))
+    np.maximum.at(times, parents[-1][:tips] - tips, sizing)
+    focus = Focus(pairs, np.clip(1.2 * times / times.max(), LEAST, 1), np.clip(sizing / times.max(), LEAST_AT_TIPS, 1))
+    return focus, float(times.max()), slowest
 
 
-def find_efforts(likelihoods: NDArray[np.float64]) -> NDArray[np.float64]:
+def find_efforts(likelihoods: NDArray[np.float64], slow: NDArray[np.float64]) -> NDArray[np.float64]:
     """From the loci's log likelihoods a few rounds apart, a factor on each one's far regrafts.
 
     A locus whose sites conflict has several haplotype trees, which only far regrafts connect. Its likelihood lingers at
-    one level after another, and is more autocorrelated than the median locus's by more than chance explains.
+    one level after another, so it is more autocorrelated than the median locus's. If that holds the species tree back,
+    it is also correlated with `slow`, the slowest trace at the same rounds. Only what chance does not explain counts.
     """
     if not likelihoods.size:
         return np.ones(likelihoods.shape[1])
-    centred = likelihoods - likelihoods.mean(axis=0)
-    correlations = (centred[1:] * centred[:-1]).sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-12)
-    excess = correlations - np.median(correlations) - 1.5 / np.sqrt(len(centred))
+    scores = _standardised(likelihoods)
+    chance = np.sqrt(max(np.log(likelihoods.shape[1]), 2) / len(scores))
+    lingering = (scores[1:] * scores[:-1]).sum(axis=0)
+    holding = abs(_standardised(slow) @ scores)
+    excess = np.maximum(lingering - np.median(lingering), holding - chance / 2) - chance
     extra: NDArray[np.float64] = _EFFORT_PER_CORRELATION * np.maximum(excess, 0)
-    return 1 + extra * float(_MOST_MEAN_EXTRA / max(extra.mean(), _MOST_MEAN_EXTRA))
+    most = _MOST_EXTRA + _MOST_EXTRA_PER_LOCUS * len(extra)
+    return 1 + extra * float(most / max(extra.sum(), most))
+
+
+def _standardised(traces: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each column with mean 0 and length 1."""
+    centred = traces - traces.mean(axis=0)
+    scores: NDArray[np.float64] = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-6)
+    return scores
 
 
 def _common_ancestors(

@@ -27,8 +27,9 @@ class Move:
 
 
 MOVES = (
-    Move("gene_regraft", ("gene_tree", "age", "theta"), 1, 1.0, OTHER),
-    Move("gene_reroot", ("gene_tree", "root_age"), 2),
+    Move("gene_regraft", ("gene_tree", "age", "theta"), 0.1, 1.0, OTHER),
+    Move("gene_draw", ("gene_tree", "age", "theta"), 0.9),
+    Move("gene_reroot", ("gene_tree", "root_age"), 4),
     Move("coalescent_draw", ("gene_tree",), 1, once=True),
     Move("locus_rate", ("rate",), 1, 2.0),
     Move("theta_gibbs", ("theta",), 1),
@@ -54,8 +55,10 @@ MOVES = (
     Move("age_map", ("age", "root_age", "tree_length"), 0.2, 0.2, most=1.0),
     Move("interchange", ("topology",), 0.5, 1.0, None),
     Move("annealed_interchange", ("topology",), 0.02, 0.5, None),
-    Move("subtree_slide", ("gene_tree", "topology"), 0.15, 2.0, None, once=True),
-    Move("wilson_balding", ("gene_tree", "topology"), 0.25, 1.0, None, once=True),
+    Move("subtree_slide", ("gene_tree", "topology"), 0.05, 2.0, None, once=True),
+    Move("wilson_balding", ("gene_tree", "topology"), 0.04, 1.0, None, once=True),
+    Move("guided_regraft", ("gene_tree", "topology"), 0.18, 1.0, None, once=True),
+    Move("lifting_regraft", ("gene_tree", "topology"), 0.03, 1.0, None, once=True),
     Move("exchangeability", ("site_model",), 0.25, 1.5, once=True),
     Move("frequencies", ("site_model",), 0.1, 2.0, once=True),
     Move("frequency_draw", ("site_model",), 0.15, once=True),

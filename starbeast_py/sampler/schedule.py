@@ -19,22 +19,26 @@ GLANCE = 5  # rounds between looks at the loci; it divides the round of every re
 _CHEAP_WORK, _MOST_WORK = 1e9, 20e9  # while rounds are cheap, three times as many are wanted
 
 # Shares of work, relative to the gene moves and tallies of the count phase
-_INTERCHANGE_SHARE = 0.7
-_ANNEALING_SHARE = 0.3
-_AGE_MAP_SHARE = 0.3
-_STRETCH_SHARE = 0.2
+_INTERCHANGE_SHARE = 0.4
+_ANNEALING_SHARE = 0.03
+_AGE_MAP_SHARE = 0.2
+_STRETCH_SHARE = 0.12
 _REPHASE_SHARE = 10  # of one cycle, in a round
 _FIRST_CYCLES, _MOST_CYCLES = 2, 32
 _CYCLES_UNTUNED = 6
-_CYCLES_AT_PAR = 3  # where the pruning phase costs as much as a cycle
+_CYCLES_AT_PAR = 3.3  # where the pruning phase costs as much as a cycle
 _MOST_IN_A_CYCLE = 4.0
 _ANNEALING_STEPS = 10
+_LOCI_AT_FULL_REACH = 16  # with more, the branches in doubt get shorter as the root of their number
 
 _KIND = {move.name: engine.Kind[move.name.upper()] for move in MOVES}
 _DEFAULT = {move.name: move.weight for move in MOVES}
 _BY_NODE = [move for move in MOVES if move.by_node]
 _SAVED = ["weight", "step", "accepted", "rejected", "work", "proposed", "adjustments"]
 _WATCHED = ("watched_parents", "watched_values", "watched_likelihoods")
+_GENE_MOVES = ("gene_regraft", "gene_draw")
+_FAR_REGRAFTS = ("wilson_balding", "guided_regraft", "lifting_regraft")
+_INTERCHANGES = ("interchange", "annealed_interchange")
 _STRETCHES = ("stretch", "pair_stretch", "root_stretch", "root_exchange")
 
 
@@ -49,9 +53,12 @@ class Schedule:
         self._reviewed = self._operators.copy()
         self.next_review = _FIRST_REVIEW if tuning.enabled else 0
         self.settled_at = _LAST_REVIEW + _FIRST_REVIEW if tuning.enabled else _FORGOTTEN
+        self._efforts = np.ones_like(sampler.likelihoods())
+        reach = np.sqrt(_LOCI_AT_FULL_REACH / max(len(self._efforts), _LOCI_AT_FULL_REACH))
         for move in MOVES:
             record = self._operators[_KIND[move.name]]
-            record["step"] = tuning.steps.get(move.name, move.step or 0)
+            step = (move.step or 0) * (reach if move.name in _INTERCHANGES else 1)
+            record["step"] = tuning.steps.get(move.name, step)
             record["target"] = move.target if self._tunes(move) and not move.by_node else 0
             record["most"] = move.most
         self._nodes = dict(zip(_BY_NODE, np.split(sampler.node_operators, len(_BY_NODE)), strict=True))
@@ -59,7 +66,6 @@ class Schedule:
             nodes["step"], nodes["most"], nodes["target"] = 1, 10, BACTRIAN * self._tunes(move)
         self._set_weights(_FIRST_CYCLES if tuning.enabled else _CYCLES_UNTUNED, {})
         self._set_focus(Focus.even(species))
-        self._efforts = np.ones_like(sampler.likelihoods())
         sampler.anneal(_ANNEALING_STEPS)
 
     def watch(self, parents: NDArray[np.int32], values: NDArray[np.float64], rounds: int) -> None:
@@ -75,13 +81,13 @@ class Schedule:
         spent = self._operators["work"].sum()
         if self._watched:
             parents, values, likelihoods = self._all_watched()
-            focus, slowest = find_focus(parents, values)
+            focus, slowest, trace = find_focus(parents, values)
             times = (rounds - _FORGOTTEN) / slowest
             wanted = _ENOUGH_TIMES * (3 if spent < _CHEAP_WORK else 1)
             if times > wanted or spent > _MOST_WORK or rounds == _LAST_REVIEW:
                 self._set_focus(focus)
-                if "wilson_balding" not in self._tuning.weights:
-                    self._set_efforts(find_efforts(likelihoods))
+                if self._tuning.weights.keys().isdisjoint(_FAR_REGRAFTS):
+                    self._set_efforts(find_efforts(likelihoods, trace[GLANCE - 1 :: GLANCE]))
                 self._watched = []
                 self.next_review = 0
                 self.settled_at = rounds + _FIRST_REVIEW
@@ -106,6 +112,7 @@ class Schedule:
         return state | {
             "focus_pairs": self._focus.pairs,
             "focus_weights": self._focus.weights,
+            "focus_tips": self._focus.tips,
             "locus_efforts": self._efforts,
             "next_review": np.array(self.next_review),
             "settled_at": np.array(self.settled_at),
@@ -117,7 +124,7 @@ class Schedule:
                 records[_SAVED] = [tuple(values) for values in state[key]]
         self._watched = [tuple(state[key] for key in _WATCHED)] if _WATCHED[0] in state else []
         self._set_efforts(state["locus_efforts"])
-        self._set_focus(Focus(state["focus_pairs"], state["focus_weights"]))
+        self._set_focus(Focus(state["focus_pairs"], state["focus_weights"], state.get("focus_tips", self._focus.tips)))
         self.next_review = int(state["next_review"])
         self.settled_at = int(state["settled_at"])
 
@@ -141,41 +148,44 @@ class Schedule:
 
     def _set_focus(self, focus: Focus) -> None:
         self._focus = focus
-        on_genes = focus.weights.min() < 1 and "gene_regraft" not in self._tuning.weights
-        self._sampler.focus(focus.pairs, focus.weights, focus.weights.min(), on_genes)
+        on_genes = min(focus.weights.min(), focus.tips.min()) < 1 and self._tuning.weights.keys().isdisjoint(
+            _GENE_MOVES
+        )
+        self._sampler.focus(focus.pairs, focus.weights, focus.tips, on_genes)
 
     def _set_weights(self, cycles: float, chosen: dict[str, float]) -> None:
         """`chosen` replaces the weights of the table of moves, and means the same."""
         cycles = self._tuning.weights.get("gene_regraft", cycles)
+        self._operators["weight"][engine.Kind.TALLY] = cycles
         for move in MOVES:
             weight = chosen.get(move.name, move.weight) * (1 if move.once else cycles)
             self._operators["weight"][_KIND[move.name]] = self._tuning.weights.get(move.name, weight)
 
     def _share_work(self, rounds: int) -> None:
-        """Give each family of moves its share of the work, by what a round of it has just cost."""
-        if not self._operators["proposed"][_KIND["gene_regraft"]]:
+        """Give each family of moves its share of the work, by what its proposals have just cost."""
+        work, proposed = (self._operators[field] - self._reviewed[field] for field in ("work", "proposed"))
+        genes = [_KIND[name] for name in _GENE_MOVES]
+        if not proposed[genes].any():
             self._set_weights(_CYCLES_UNTUNED, {})  # with no gene moves there is no work to share
             return
-        work, weights = (self._operators["work"] - self._reviewed["work"]) / rounds, self._operators["weight"]
-        genes, interchange = _KIND["gene_regraft"], _KIND["interchange"]
-        cycle = (work[genes] + work[engine.Kind.TALLY]) / weights[genes]
+        cycles = self._operators["weight"][[engine.Kind.TALLY, _KIND["gene_regraft"]]].max()
+        cycle = work[[*genes, engine.Kind.TALLY]].sum() / rounds / cycles
+        costs = self._operators["targets"] * self._operators["work"] / np.maximum(self._operators["proposed"], 1)
 
         def afforded(share: float, *names: str, most: float = _MOST_IN_A_CYCLE) -> float:
             """The weight at which these moves cost a share of a cycle's gene moves."""
-            cost = sum(work[_KIND[name]] / weights[_KIND[name]] for name in names if weights[_KIND[name]])
+            cost = sum(costs[_KIND[name]] for name in names)
             return min(float(share * cycle / cost), most) if cost else _DEFAULT[names[0]]
 
-        accepted, rejected = self._operators[["accepted", "rejected"]][interchange]
-        acceptance = accepted / max(accepted + rejected, 1)
-        doubt = np.clip(acceptance / 0.03, 0.2, 1)  # a resolved tree needs few hazard maps
-        noise = np.clip(1 - acceptance / 0.2, 0.05, 1)  # annealing pays only where single maps mostly fail
+        accepted, rejected = self._operators[["accepted", "rejected"]][_KIND["interchange"]]
+        doubt = np.clip(accepted / max(accepted + rejected, 1) / 0.02, 0.2, 1)  # a resolved tree needs few
         chosen = dict.fromkeys(_STRETCHES, max(afforded(_STRETCH_SHARE, *_STRETCHES), 0.5)) | {
-            "age_map": afforded(_AGE_MAP_SHARE * doubt, "age_map"),
+            "age_map": afforded(_AGE_MAP_SHARE, "age_map"),
             "interchange": afforded(_INTERCHANGE_SHARE * doubt, "interchange"),
-            "annealed_interchange": afforded(_ANNEALING_SHARE * doubt * noise, "annealed_interchange"),
+            "annealed_interchange": afforded(_ANNEALING_SHARE, "annealed_interchange"),
             "rephase": afforded(_REPHASE_SHARE, "rephase", most=30),
         }
-        pruning = work[engine.Kind.HISTORY] + sum(work[_KIND[move.name]] for move in MOVES if move.once)
+        pruning = work[[engine.Kind.HISTORY, *(_KIND[move.name] for move in MOVES if move.once)]].sum() / rounds
         # If the autocorrelation time is a / cycles + b rounds, the best number grows as the root of the cost ratio.
         cycles = round(_CYCLES_AT_PAR * np.sqrt(pruning / cycle))
         self._set_weights(min(max(cycles, _FIRST_CYCLES), _MOST_CYCLES), chosen)

@@ -25,7 +25,7 @@ def use_only(sampler, weights):
 def focus_unevenly(sampler, species):
     """As warm-up may: effort then depends on the state, which the Hastings ratios must allow for."""
     pairs = np.column_stack([np.arange(species - 1), np.arange(1, species)]).astype(np.intc)
-    sampler.focus(pairs, np.append(1.0, np.full(species - 2, 0.25)), 0.25, True)
+    sampler.focus(pairs, np.append(1.0, np.full(species - 2, 0.25)), np.full(species, 0.1), True)
 
 
 def start_at(sampler, **values):

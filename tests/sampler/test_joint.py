@@ -29,9 +29,11 @@ LIMIT = 5.0
 """Standard errors. Of all the statistics in this file, chance takes one past it less than once in a hundred seeds."""
 
 ALL = "all together"
+GUIDED = ("guided_regraft", "lifting_regraft")  # seldom accepted, since they skip what count moves can do
 WEIGHTS = defaultdict(
     lambda: 12,
     gene_regraft=5,
+    gene_draw=4,
     gene_reroot=60,
     theta_gibbs=1,
     tree_scale=50,
@@ -41,6 +43,8 @@ WEIGHTS = defaultdict(
     annealed_interchange=8,
     subtree_slide=25,
     wilson_balding=6,
+    guided_regraft=30,
+    lifting_regraft=30,
     exchangeability=4,
     rephase=30,
     tip_swap=1,
@@ -67,7 +71,9 @@ def assert_no_drift(found):
 
 
 def weights_of(model, move):
-    return dict.fromkeys(TESTED[model], 2) if move == ALL else {move: WEIGHTS[move]}
+    if move == ALL:
+        return {name: 8 if name in GUIDED else 2 for name in TESTED[model]}
+    return {move: WEIGHTS[move]}
 
 
 def sampler_at_truth(model, rng):
@@ -110,8 +116,8 @@ def test_move_keeps_the_joint_distribution(model, move):
 
 @pytest.fixture(
     scope="module",
-    params=[((0, 0, 0, 0, 1, 1, 1, 3, 3), 6), ((2, 2, 2, 2), 120)],
-    ids=["many tips", "many events"],
+    params=[((0, 0, 0, 0, 1, 1, 1, 3, 3), 6), ((2, 2, 2, 2), 120), ((0, 0, 0, 1, 1, 2, 2), 40)],
+    ids=["many tips", "many events", "conflicting sites"],
 )
 def many_loci(request):
     """On a known species tree the loci are independent, and each is a replicate."""
@@ -129,7 +135,16 @@ def many_loci(request):
 
 
 @pytest.mark.parametrize(
-    "moves", ["gene_regraft", "gene_reroot", "gene_reroot gene_regraft", "subtree_slide", "wilson_balding"]
+    "moves",
+    [
+        "gene_regraft",
+        "gene_draw",
+        "gene_reroot",
+        "gene_reroot gene_regraft",
+        "subtree_slide",
+        "wilson_balding",
+        *GUIDED,
+    ],
 )
 def test_gene_move_on_many_loci(many_loci, moves):
     """Rerooting also changes the history, which only a later regraft can show."""
