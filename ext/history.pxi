@@ -1,7 +1,8 @@
 # Draws a substitution history from its exact conditional, and keeps only the number of events on each branch.
 #
 # The sites of a pattern go down the tree together and are split among the outcomes at each node. A branch is quiet if
-# neither it nor any branch below it has an event; that is tested first, so most of the tree is never visited.
+# neither it nor any branch below it has an event; that is tested first, so most of the tree is never visited. The
+# numbers of events come last, for all sites at once that have the same bases at the ends of a branch.
 
 cdef struct Course:
     # One branch in one rate class.
@@ -9,6 +10,8 @@ cdef struct Course:
     double mean  # events expected
     double still  # the probability of none
     double quiet  # of none here or below; 0 where messages are rescaled, which turns the shortcut off
+    int sites[16]  # those found so far to go from a to b by at least one event
+    uint32_t found  # a bit for each of these counts that has begun
 
 
 cdef struct Historian:
@@ -19,12 +22,10 @@ cdef struct Historian:
     const GeneTree* tree
     const SiteModel* model
     Random* random
-    const Course* course  # by node
+    Course* course  # by node
     const uint8_t* column  # of `allowed`
     size_t room
     size_t offset  # of the pattern and category in a message
-    int* count
-    int events
     int64_t work
 
 
@@ -75,6 +76,12 @@ cdef inline double quiet_likelihood(const Historian* self, int node, int base) n
     return self.course[node].quiet * ((self.column[node * self.room] >> base) & 1)
 
 
+cdef inline void note_sites(Course* course, int start, int end, int sites) noexcept nogil:
+    cdef int change = 4 * start + end
+    course.sites[change] = course.sites[change] * (course.found >> change & 1) + sites
+    course.found |= <uint32_t>1 << change
+
+
 cdef inline void descend(Historian* self, int node, int base, int sites) noexcept nogil:
     """Draw for sites that have `base` at the old end of a branch."""
     cdef double quiet = quiet_likelihood(self, node, base)
@@ -86,7 +93,7 @@ cdef inline void descend(Historian* self, int node, int base, int sites) noexcep
 
 cdef void descend_eventful(Historian* self, int node, int base, int sites) noexcept nogil:
     """Likewise, given that the branch is not quiet."""
-    cdef const Course* course = self.course + node
+    cdef Course* course = self.course + node
     cdef int left = self.tree.left[node], right = self.tree.right[node]
     cdef bint tip = node < self.tree.tips
     cdef const double* from_left
@@ -95,12 +102,15 @@ cdef void descend_eventful(Historian* self, int node, int base, int sites) noexc
     cdef int outcomes[6]
     cdef uint32_t occurred
     cdef double quiet
-    cdef int end, events
+    cdef int end, allowed = self.column[node * self.room]
     self.work += 20 + 3 * sites
+    if tip and course.quiet > 0 and allowed & (allowed - 1) == 0:
+        note_sites(course, base, lowest_bit(allowed), sites)
+        return
     if tip:
         for end in range(4):
-            weights[end] = course.moves[4 * base + end] * ((self.column[node * self.room] >> end) & 1)
-        weights[4] = (course.still - course.quiet) * ((self.column[node * self.room] >> base) & 1)
+            weights[end] = course.moves[4 * base + end] * ((allowed >> end) & 1)
+        weights[4] = (course.still - course.quiet) * ((allowed >> base) & 1)
         weights[5] = 0.0
     else:
         from_left = self.messages[left] + self.offset
@@ -114,9 +124,7 @@ cdef void descend_eventful(Historian* self, int node, int base, int sites) noexc
     while occurred:
         end = next_outcome(&occurred)
         if end < 4:
-            events = count_events(self, course, base, end, outcomes[end])
-            self.count[node] += events
-            self.events += events
+            note_sites(course, base, end, outcomes[end])
         if tip:
             continue
         if end < 4:
@@ -157,6 +165,7 @@ cdef void chart_courses(
             length = partition_length(partition, tree, species, node) * class_rate(model, category)
             decays(model, length, decay)
             transitions(model, decay, courses[node].moves)
+            courses[node].found = 0
             courses[node].mean = model.pace * length
             courses[node].still = 1 + decay[3] if decay[3] > -0.5 else exp(-courses[node].mean)
             for a in range(4):
@@ -207,6 +216,21 @@ cdef void draw_pattern(Historian* self, const Messages* messages, Partition* par
             descend(self, right, base, with_base[base])
 
 
+cdef int add_events(Historian* self, const int* order, int* count) noexcept nogil:
+    """Draw the events of the noted sites, add them to each branch's count, and return their total."""
+    cdef Course* course
+    cdef int i, category, change, events, total = 0
+    for category in range(self.model.categories):
+        for i in range(self.tree.size - 1):
+            course = self.courses + category * self.tree.size + order[i]
+            while course.found:
+                change = next_outcome(&course.found)
+                events = count_events(self, course, change >> 2, change & 3, course.sites[change])
+                count[order[i]] += events
+                total += events
+    return total
+
+
 cdef void draw_history(Historian* self, Pruner* pruner, Locus* locus, const SpeciesTree* species) noexcept nogil:
     """The pruner must hold the locus's current messages."""
     cdef GeneTree* tree = &locus.tree
@@ -215,19 +239,19 @@ cdef void draw_history(Historian* self, Pruner* pruner, Locus* locus, const Spec
     children_first(tree.left, tree.right, tree.root, tree.tips, pruner.order)
     memset(tree.count, 0, tree.size * sizeof(int))
     self.tree = tree
-    self.count = tree.count
     self.random = &locus.random
     for i in range(locus.partitions):
         partition = locus.partition + i
         partition.exposure = 0.0
         self.model = partition.model
         self.room = partition.room
-        self.events = 0
-        if partition.patterns:
-            chart_courses(self, pruner.messages + i, partition, species, pruner.order)
-            if self.model.values[<int>PROPORTION] > 0:
-                sum_at_root(pruner.messages + i, partition, self.model, tree)
+        partition.events = 0
+        if partition.patterns == 0:
+            continue
+        chart_courses(self, pruner.messages + i, partition, species, pruner.order)
+        if self.model.values[<int>PROPORTION] > 0:
+            sum_at_root(pruner.messages + i, partition, self.model, tree)
         for pattern in range(partition.patterns):
             draw_pattern(self, pruner.messages + i, partition, pattern)
-        partition.events = self.events
+        partition.events = add_events(self, pruner.order, tree.count)
     label_clusters(tree, pruner.order)
