@@ -91,12 +91,11 @@ cdef inline int binomial(Random* random, int trials, double part, double whole) 
         for _ in range(trials):
             successes += uniform(random) * whole < part
         return successes
-    if not part < whole:
-        return trials
     if not part > 0:
         return 0
     cache.has_binomial = 0
-    return random_binomial(for_numpy(random, &source), part / whole, trials, &cache)
+    # A certainty is drawn too, so that rounding near one leaves the stream alone.
+    return random_binomial(for_numpy(random, &source), part / max(part, whole), trials, &cache)
 
 
 cdef inline int categorical(Random* random, const double* weights, int size) noexcept nogil:

@@ -111,10 +111,12 @@ def test_whatever_the_number_of_threads(name, tuning, monkeypatch):
 
 @pytest.mark.skipif(not _engine_plain.has_avx2(), reason="this processor has no AVX2")
 def test_the_two_builds_differ_only_by_rounding(model, monkeypatch):
-    tables = []
+    """Rounding errors can grow tenfold in a round, so the builds are brought together after every second one."""
+    chains = []
     for build in ("plain", "avx2"):
         monkeypatch.setattr(chain_module, "engine", import_module(f"starbeast_py.sampler._engine_{build}"))
-        chain = Chain(model, 8, tuning=EVERY_MOVE)
-        assert type(chain._sampler).__module__.endswith(build)
-        tables.append(table(chain.advance(15)))
-    np.testing.assert_allclose(*tables, rtol=1e-6)
+        chains.append(Chain(model, 8, tuning=EVERY_MOVE))
+        assert type(chains[-1]._sampler).__module__.endswith(build)
+    for _ in range(40):
+        np.testing.assert_allclose(*(table(chain.advance(2)) for chain in chains), rtol=1e-9)
+        chains[1].restore(chains[0].state())
