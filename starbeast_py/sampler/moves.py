@@ -27,7 +27,8 @@ class Move:
 
 
 MOVES = (
-    Move("gene_regraft", ("gene_tree", "age", "theta"), 0.1, 1.0, OTHER),
+    # Advice on slow ages and thetas must not name this one: a weight that the user gives it also sets the cycles.
+    Move("gene_regraft", ("gene_tree",), 0.1, 1.0, OTHER),
     Move("gene_draw", ("gene_tree", "age", "theta"), 0.9),
     Move("gene_reroot", ("gene_tree", "root_age"), 4),
     Move("coalescent_draw", ("gene_tree",), 1, once=True),
