@@ -114,24 +114,42 @@ def test_move_keeps_the_joint_distribution(model, move):
     assert min(sum(accepted)[KIND[name]] for name in weights_of(model, move)) > REPLICATES / 2
 
 
+def independent_loci(species, sites, count):
+    """On a known species tree the loci are independent, and each is a replicate."""
+    rng = np.random.default_rng(1)
+    own = locus(species, partition(len(species), sites))
+    held = TreePrior("yule", D(1), start=CATERPILLAR, held="tree")
+    thetas = map(D, (0.15, 0.15, 0.1, 0.01, 0.008, 0.2, 0.02))
+    sizes = Populations("constant", D(1), branches=tuple(zip(clades_of(CATERPILLAR.parents), thetas, strict=True)))
+    model, truth = draw(problem(4, [own] * count, tree=held, populations=sizes), rng, likelihood=False)
+    sampler = bare_sampler(model)
+    focus_unevenly(sampler, 4)
+    start_at(sampler, **true_point(model, truth, rng))
+    return sampler, sampler.state()
+
+
+def drifts_of_loci(sampler, first, weights, rounds):
+    sampler.restore(first)
+    use_only(sampler, weights)
+    states = [first]
+    for _ in range(rounds):
+        sampler.run(1, 2, 1)
+        states.append(sampler.state())
+    count = len(sampler.likelihoods())
+    *trees, likelihoods = (
+        np.stack([state[key].reshape(count, -1) for state in states], axis=1)
+        for key in (*GENE_KEYS[:3], "log_likelihoods")
+    )
+    return drifts(tree_statistics(4, *trees) | {"likelihood": likelihoods})
+
+
 @pytest.fixture(
     scope="module",
     params=[((0, 0, 0, 0, 1, 1, 1, 3, 3), 6), ((2, 2, 2, 2), 120), ((0, 0, 0, 1, 1, 2, 2), 40)],
     ids=["many tips", "many events", "conflicting sites"],
 )
 def many_loci(request):
-    """On a known species tree the loci are independent, and each is a replicate."""
-    rng = np.random.default_rng(1)
-    species, sites = request.param
-    own = locus(species, partition(len(species), sites))
-    held = TreePrior("yule", D(1), start=CATERPILLAR, held="tree")
-    thetas = map(D, (0.15, 0.15, 0.1, 0.01, 0.008, 0.2, 0.02))
-    sizes = Populations("constant", D(1), branches=tuple(zip(clades_of(CATERPILLAR.parents), thetas, strict=True)))
-    model, truth = draw(problem(4, [own] * LOCI, tree=held, populations=sizes), rng, likelihood=False)
-    sampler = bare_sampler(model)
-    focus_unevenly(sampler, 4)
-    start_at(sampler, **true_point(model, truth, rng))
-    return sampler, sampler.state()
+    return independent_loci(*request.param, LOCI)
 
 
 @pytest.mark.parametrize(
@@ -148,15 +166,14 @@ def many_loci(request):
 )
 def test_gene_move_on_many_loci(many_loci, moves):
     """Rerooting also changes the history, which only a later regraft can show."""
-    sampler, first = many_loci
-    sampler.restore(first)
-    use_only(sampler, {move: WEIGHTS[move] for move in moves.split()})
-    states = [first]
-    for _ in range(2 * ROUNDS):
-        sampler.run(1, 2, 1)
-        states.append(sampler.state())
-    trees = [np.stack([state[key].reshape(LOCI, -1) for state in states], axis=1) for key in GENE_KEYS[:3]]
-    assert_no_drift(drifts(tree_statistics(4, *trees)))
+    assert_no_drift(drifts_of_loci(*many_loci, {move: WEIGHTS[move] for move in moves.split()}, 2 * ROUNDS))
+
+
+def test_likeness_and_lifting_among_many_lineages():
+    """The likeness depends on the lineages nearby, and a lift's Jacobian is near 1 unless it has several nodes."""
+    loci = independent_loci((2,) * 8, 12, 12 * LOCI)
+    assert_no_drift(drifts_of_loci(*loci, {"gene_draw": 4}, ROUNDS))
+    assert_no_drift(drifts_of_loci(*loci, {"lifting_regraft": 15}, ROUNDS))
 
 
 def test_every_move_is_tested():
