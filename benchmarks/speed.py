@@ -19,6 +19,9 @@ from starbeast_py.trees import TreeSample
 
 Key = tuple[Kind, str, tuple[str, ...]]
 
+FEW_CHANGES = 10
+"""A trace with fewer has a flattering ESS, and counts one draw for each change."""
+
 
 @dataclass(frozen=True)
 class Speed:
@@ -71,7 +74,7 @@ def quantities(sample: TreeSample, workload: Workload) -> list[Key]:
 
 
 def assess(sample: TreeSample, keys: list[Key]) -> tuple[dict[str, float], dict[str, float]]:
-    """Each quantity's ESS (of the logarithm, for thetas), which is at most its number of changes, and its mean."""
+    """Each quantity's ESS (of the logarithm, for thetas) and its mean."""
     if sample.ages is None:
         raise Failure("the sampled trees have no ages")
     clades = Clades(sample)
@@ -83,7 +86,8 @@ def assess(sample: TreeSample, keys: list[Key]) -> tuple[dict[str, float], dict[
         if trace is None:
             raise Failure(f"the sample has no {name}")
         changes = np.count_nonzero(np.diff(trace))
-        sizes[name] = max(min(ess(np.log(trace) if kind == "theta" else trace), float(changes)), 1.0)
+        size = changes if changes < FEW_CHANGES else ess(np.log(trace) if kind == "theta" else trace)
+        sizes[name] = max(float(size), 1.0)
         means[name] = float(trace.mean())
     return sizes, means
 

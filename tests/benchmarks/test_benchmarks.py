@@ -38,6 +38,15 @@ def test_the_ess_of_an_autoregressive_age_and_of_a_clade_that_changed_once():
     assert means["tree_length"] == pytest.approx(2.5 * roots.mean())
 
 
+def test_independent_draws_of_a_likely_clade_all_count_though_few_are_changes():
+    count = 10_000
+    present = np.random.default_rng(1).random(count) < 0.9
+    parents = np.where(present[:, None], [3, 3, 4, 4, -1], [3, 4, 3, 4, -1]).astype(np.int32)
+    sample = TreeSample(("A", "B", "C"), np.arange(count), parents, np.tile([0, 0, 0, 0.5, 1], (count, 1)))
+    sizes, _ = assess(sample, [("clade", "AB", ("A", "B"))])
+    assert sizes["AB"] == pytest.approx(count, rel=0.15)
+
+
 def test_the_table_compares_rates_and_marks_those_not_to_trust():
     ours = Speed({"a": 200, "b": 900, "c": 950}, {}, 1000, 2.0, 1.0, 100)
     theirs = Speed({"a": 20, "b": 300, "c": 400}, {}, 1000, 10.0, 1.0, 10)
