@@ -16,7 +16,8 @@ from starbeast_py.sampler.tuning import Tuning
 _FIRST_REVIEW, _FORGOTTEN, _LAST_REVIEW = 15, 60, 1920
 _ENOUGH_TIMES = 25
 GLANCE = 5  # rounds between looks at the loci; it divides the round of every review
-_CHEAP_WORK, _MOST_WORK = 1e9, 20e9  # while rounds are cheap, three times as many are wanted
+_CHEAP_WORK, _MOST_WORK = 2e9, 20e9
+_CHEAP_TIMES = 250  # wanted while rounds are cheap: a chain that has yet to leave its first mode looks fast
 
 # Shares of work, relative to the gene moves and tallies of the count phase
 _INTERCHANGE_SHARE = 0.4
@@ -83,7 +84,7 @@ class Schedule:
             parents, values, likelihoods = self._all_watched()
             focus, slowest, trace = find_focus(parents, values)
             times = (rounds - _FORGOTTEN) / slowest
-            wanted = _ENOUGH_TIMES * (3 if spent < _CHEAP_WORK else 1)
+            wanted = _CHEAP_TIMES if spent < _CHEAP_WORK else _ENOUGH_TIMES
             if times > wanted or spent > _MOST_WORK or rounds == _LAST_REVIEW:
                 self._set_focus(focus)
                 if self._tuning.weights.keys().isdisjoint(_FAR_REGRAFTS):

@@ -7,11 +7,11 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from starbeast_py.sampler import MOVE_NAMES, Chain, Tuning, _engine_plain
+from starbeast_py.sampler import MOVE_NAMES, Chain, Tuning, _engine_plain, schedule
 from starbeast_py.sampler import chain as chain_module
 from tests.sampler.problems import MODELS, D, simulated
 
-FIRST_REVIEW, FIRST_FOCUS = 20, 160
+FIRST_REVIEW, FIRST_FOCUS = 15, 120
 """Rounds of warm-up after which the schedule of moves changes."""
 
 ROUNDS = FIRST_FOCUS + 30
@@ -36,6 +36,11 @@ def through_a_file(state):
     np.savez(file, **state)
     file.seek(0)
     return dict(np.load(file))
+
+
+@pytest.fixture(autouse=True)
+def early_focus(monkeypatch):
+    monkeypatch.setattr(schedule, "_LAST_REVIEW", FIRST_FOCUS)
 
 
 @pytest.fixture(params=MODELS, scope="module")
@@ -63,7 +68,9 @@ def test_however_rounds_are_split_and_thinned(model, tuning):
 
 
 @TUNINGS
-@pytest.mark.parametrize(("stop", "frozen"), [(0, False), (FIRST_REVIEW + 3, False), (FIRST_FOCUS + 5, True)])
+@pytest.mark.parametrize(
+    ("stop", "frozen"), [(0, False), (FIRST_REVIEW + 3, False), (FIRST_FOCUS - 12, False), (FIRST_FOCUS + 5, True)]
+)
 def test_a_restored_chain_goes_on_as_the_first(model, tuning, stop, frozen):
     first, second = Chain(model, 4, tuning=tuning), Chain(model, 5, tuning=tuning)
     first.advance(stop)

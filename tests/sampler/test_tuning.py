@@ -7,7 +7,7 @@ from starbeast_py.sampler import MOVE_NAMES, Chain, Tuning
 from starbeast_py.sampler.moves import MOVES
 from tests.sampler.problems import MODELS, simulated
 
-WARM_UP = 1400
+WARM_UP = 2000
 
 
 @pytest.fixture(scope="module")
