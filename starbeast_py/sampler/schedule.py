@@ -138,7 +138,8 @@ class Schedule:
         return records
 
     def _all_watched(self) -> list[NDArray[Any]]:
-        return [np.concatenate(arrays) for arrays in zip(*self._watched, strict=True)]
+        """In one memory order however the rounds were split, since that order decides how sums are rounded."""
+        return [np.ascontiguousarray(np.concatenate(arrays)) for arrays in zip(*self._watched, strict=True)]
 
     def _set_efforts(self, efforts: NDArray[np.float64]) -> None:
         self._efforts = efforts
