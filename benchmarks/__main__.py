@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     add("workloads", nargs="*", default=USUAL, help=f"names from below, or paths (default: {' '.join(USUAL)})")
     add("--measure", nargs="+", choices=MEASURES, default=MEASURES, help="(default: all)")
     add("--model", nargs="+", choices=MODELS, default=MODELS, help="jc69 is BPP's model (default: both)")
-    add("--seconds", type=float, default=30, help="of each run that measures speed, warm-up included (default: 30)")
+    add("--seconds", type=float, default=30, help="of each speed run; more if warm-up takes over half (default: 30)")
     add("--limit", type=float, default=120, help="seconds after which a run has not converged (default: 120)")
     add("--bpp", type=lambda path: Path(path).absolute(), metavar="EXECUTABLE", help="time BPP on the jc69 posterior")
     add("--bpp-seconds", type=float, default=300, metavar="SECONDS", help="of BPP's run, roughly (default: 300)")

@@ -19,6 +19,7 @@ from starbeast_py.trees import TreeSample
 
 Key = tuple[Kind, str, tuple[str, ...]]
 
+MOST_STARTS = 10
 FEW_CHANGES = 10
 """A trace with fewer has a flattering ESS, and counts one draw for each change."""
 
@@ -93,17 +94,23 @@ def assess(sample: TreeSample, keys: list[Key]) -> tuple[dict[str, float], dict[
 
 
 def sampling_speed(workload: Workload, model: str, options: dict[str, Any], out: Path) -> tuple[Speed, list[Key]]:
-    """One chain on one thread for the `max_time` of `options`, warm-up included."""
+    """One chain on one thread for the `max_time` of `options`, and again until half of that has been sampling."""
     limits = ["--chains=1", "--threads=1", "--target-ess=0", *as_arguments(options)]
-    usage = measure([*STARBEAST, "run", *workload.arguments(model), *limits, "--out", out], (0, 3))
-    posterior = load(out)
-    (chain,) = posterior.chains
-    if not chain.warmed_up:
-        raise Failure(f"still warming up at the end, with a peak of {usage.peak_mb:.0f} MB; raise --seconds")
+    command = [*STARBEAST, "run", *workload.arguments(model), *limits, "--out", out]
+    peak_mb = 0.0
+    for _ in range(MOST_STARTS):
+        peak_mb = max(peak_mb, measure(command, (0, 3)).peak_mb)
+        posterior = load(out)
+        (chain,) = posterior.chains
+        if chain.sampling_cpu_seconds >= options["max_time"] / 2:
+            break
+        command = [*STARBEAST, "resume", out, f"--max-time={options['max_time']}"]
+    else:
+        raise Failure(f"too little sampling after warm-up, with a peak of {peak_mb:.0f} MB; raise --seconds")
     (sample,) = posterior.kept()
     keys = quantities(sample, workload)
     sizes, means = assess(sample, keys)
-    return Speed(sizes, means, len(sample), chain.sampling_cpu_seconds, chain.warmup_cpu_seconds, usage.peak_mb), keys
+    return Speed(sizes, means, len(sample), chain.sampling_cpu_seconds, chain.warmup_cpu_seconds, peak_mb), keys
 
 
 def time_to_convergence(workload: Workload, model: str, limit: float, seed: int, out: Path) -> Convergence:
